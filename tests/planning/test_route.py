@@ -3,7 +3,7 @@ import pytest
 from tests.checks.clusters import Cluster, knowledge
 from xpmigrate.model.errors import BlockedError, UsageError
 from xpmigrate.model.versions import Version
-from xpmigrate.planning.route import resolve_target, upgrade_route
+from xpmigrate.planning.route import may_mean, resolve_target, upgrade_route
 
 
 def route(installed, to, via=()):
@@ -51,6 +51,21 @@ def test_via_chooses_a_patch_on_the_way():
 def test_what_is_refused(installed, to, error, words):
     with pytest.raises(error, match=words):
         route(installed, to)
+
+
+@pytest.mark.parametrize(
+    ("to", "target", "agrees"),
+    [
+        ("2.4", "2.4.0", True),
+        ("v2.4.2", "2.4.2", True),
+        ("1.20.4", "1.20.4-up.1", True),
+        ("1.2", "1.20.11", False),
+        ("1.20.1", "1.20.11", False),
+        ("2.5.0", "2.5.0-rc.1", False),
+    ],
+)
+def test_a_version_agrees_with_a_settled_target_by_its_numbers(to, target, agrees):
+    assert may_mean(to, Version(target)) is agrees
 
 
 def test_a_clean_cluster_has_no_finding_but_its_old_account_on_the_whole_route():

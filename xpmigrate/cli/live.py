@@ -8,7 +8,7 @@ from xpmigrate.cli.saved import load_plan, save_plan
 from xpmigrate.cli.site import Site
 from xpmigrate.model.errors import Exit, UsageError
 from xpmigrate.model.plan import Plan
-from xpmigrate.planning.route import parse_version
+from xpmigrate.planning.route import may_mean, parse_version
 from xpmigrate.reports.document import PlanDocument
 from xpmigrate.runs.saved import approved, check_cluster, saved_choices
 from xpmigrate.sources.plans import load_knowledge
@@ -25,8 +25,8 @@ def execute(args: Namespace) -> Exit:
     document = load_plan(args.plan) if args.plan else None
     if document and (document.kind not in ("upgrade", "repair") or (document.route and args.command == "repair")):
         raise UsageError(f"{args.plan} is a plan for `xpmigrate {document.kind}`")
-    if document and args.to and not document.target.startswith(args.to.removeprefix("v")):
-        raise UsageError(f"{args.plan} is a plan for {document.target}, and not for {parse_version(args.to)}")
+    if document and args.to and not may_mean(args.to, parse_version(document.target)):
+        raise UsageError(f"{args.plan} is a plan for {document.target}, and not for {args.to}")
     choices = choices_from(args)
     site = Site(args, load_knowledge(args.plans))
     if not args.plan_only:

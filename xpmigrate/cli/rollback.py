@@ -13,9 +13,11 @@ from xpmigrate.cli.upgrade import require_someone_to_ask
 from xpmigrate.model.errors import Exit
 from xpmigrate.model.journal import StageRecord
 from xpmigrate.model.plan import Choices, Plan
+from xpmigrate.model.versions import Version
 from xpmigrate.planning.abandon import plan_abandon
 from xpmigrate.planning.reversals import choose_reversals
 from xpmigrate.planning.rollback import plan_rollback
+from xpmigrate.planning.route import may_mean
 from xpmigrate.runs.conductor import rollback_records
 from xpmigrate.sources.plans import load_knowledge
 
@@ -35,9 +37,7 @@ def _abandon(runner: Runner) -> Exit:
 def _rollback(runner: Runner) -> Exit:
     args, site, runs = runner.args, runner.site, runner.history.runs
     unfinished = runner.history.unfinished
-    going_back = (
-        unfinished and unfinished.back_to and (not args.to or unfinished.back_to.startswith(args.to.removeprefix("v")))
-    )
+    going_back = unfinished and unfinished.back_to and (not args.to or may_mean(args.to, Version(unfinished.back_to)))
     if unfinished and going_back and not args.plan_only:
         return resume(runner, unfinished)
     reversals = choose_reversals(runs, site.snapshot, site.knowledge, args.to, args.via)

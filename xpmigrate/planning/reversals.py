@@ -9,7 +9,7 @@ from xpmigrate.model.snapshot import Snapshot
 from xpmigrate.model.steps import Phase
 from xpmigrate.model.versions import Version
 from xpmigrate.planning.rollback import Reversal
-from xpmigrate.planning.route import downgrade_route, parse_version, resolve_target
+from xpmigrate.planning.route import downgrade_route, names_a_minor, parse_version, resolve_target
 from xpmigrate.planning.upgrade import installed_version
 
 
@@ -59,7 +59,7 @@ def choose_reversals(
             )
         return recorded[:1]
     wanted = parse_version(to)
-    whole_minor = to.count(".") == 1
+    whole_minor = names_a_minor(to)
     if wanted.minor > max(versions).minor or (not whole_minor and wanted > max(versions)):
         raise UsageError(f"{to} is newer than the installed {installed}: use `xpmigrate upgrade`")
 

@@ -20,6 +20,18 @@ def parse_version(text: str) -> Version:
     raise UsageError(f"{text!r} is not a version: write 2.4, 2.4.2 or v2.4.2")
 
 
+def names_a_minor(text: str) -> bool:
+    return bool(re.fullmatch(r"v?\d+\.\d+", text.strip()))
+
+
+def may_mean(text: str, version: Version) -> bool:
+    """Whether `--to` agrees with a target that was settled earlier, when plans/ may have known other patches."""
+    asked = parse_version(text)
+    if names_a_minor(text):
+        return asked.minor == version.minor
+    return version in (asked, Version(f"{asked}-up.{version.upbound}"))
+
+
 def _good_patch(knowledge: Knowledge, minor_name: str, installed: Version, via: Iterable[str] = ()) -> Version:
     chosen = next((text for text in via if parse_version(text).minor_name == minor_name), None)
     minor = knowledge.minors.get(minor_name)
@@ -41,7 +53,7 @@ def resolve_target(knowledge: Knowledge, installed: Version, text: str | None) -
     if text is None:
         return max(installed, _good_patch(knowledge, knowledge.newest_verified.minor_name, installed))
     version = parse_version(text)
-    if not re.fullmatch(r"v?\d+\.\d+", text.strip()):
+    if not names_a_minor(text):
         return _same_distribution(version, installed)
     patch = _good_patch(knowledge, version.minor_name, installed)
     return max(patch, installed) if patch.minor == installed.minor else patch
