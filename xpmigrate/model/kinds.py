@@ -1,5 +1,6 @@
 """The kinds that xpmigrate reads, and the collections that a snapshot sorts objects into."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 
@@ -91,6 +92,11 @@ _TITLES = {
     V2_ONLY: "Operations and protection Usages",
     RELEASE: "the Helm release",
 }
+
+
+def is_crossplanes(categories: Iterable[str]) -> bool:
+    """Whether a kind with these categories is Crossplane's own, a provider's or a composite."""
+    return not {"crossplane", *CATEGORIES}.isdisjoint(categories)
 
 
 def title(collection: str) -> str:

@@ -97,9 +97,8 @@ class Reader:
         return self._snapshot()
 
     def _snapshot(self) -> Snapshot:
-        dying = (
-            name for name, served in self._cluster.served.items() if served.terminating and _is_crossplanes(served)
-        )
+        terminating = (served for served in self._cluster.served.values() if served.terminating)
+        dying = (served.kind.resource for served in terminating if kinds.is_crossplanes(served.categories))
         facts = Facts(
             namespace=self._namespace,
             release=self._release,
@@ -214,7 +213,3 @@ class Reader:
         active = (mrd for mrd in snapshot.all(kinds.MRD) if mrd.get("spec", "state") == "Active")
         refused = (mrd.name for mrd in active if not mrd.is_true("Established"))
         return [*((kinds.MANAGED, partial(sample, entry)) for entry in served), *self._crds(refused)]
-
-
-def _is_crossplanes(served: Served) -> bool:
-    return bool({"crossplane", *kinds.CATEGORIES}.intersection(served.categories))

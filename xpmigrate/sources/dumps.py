@@ -10,7 +10,6 @@ from xpmigrate.model import kinds
 from xpmigrate.model.core import the_core
 from xpmigrate.model.errors import XpmigrateError
 from xpmigrate.model.fields import Json, dig
-from xpmigrate.model.objects import Obj
 from xpmigrate.model.snapshot import Facts, Gap, Snapshot
 from xpmigrate.sources.classify import Classifier, is_object
 from xpmigrate.sources.files import decode
@@ -87,12 +86,9 @@ def to_snapshot(files: dict[str, list[Any]], namespace: str | None = None) -> Sn
     core = the_core([obj for obj in objects if obj.collection == "Deployment"], namespace)
     facts = Facts(source="dump", namespace=core.namespace if core else namespace or Facts().namespace)
     snapshot = Snapshot(objects, facts)
-    dying = tuple(crd.name for crd in snapshot.all(kinds.CRD) if crd.terminating and _is_crossplanes(crd))
+    terminating = (crd for crd in snapshot.all(kinds.CRD) if crd.terminating)
+    dying = tuple(crd.name for crd in terminating if kinds.is_crossplanes(crd.each("spec", "names", "categories")))
     return snapshot.replacing(gaps=tuple(_gaps(snapshot)), terminating_crds=dying)
-
-
-def _is_crossplanes(crd: Obj) -> bool:
-    return bool({"crossplane", *kinds.CATEGORIES}.intersection(crd.each("spec", "names", "categories")))
 
 
 def _decode(document: Json, name: str) -> _File:
