@@ -24,6 +24,7 @@ def succeed(plane, version, *args):
     assert result.code == 0, result
     assert plane.core_version() == version
     assert not plane.unhealthy()
+    return result
 
 
 def deployments_of(plane, name):

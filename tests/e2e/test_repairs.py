@@ -22,8 +22,9 @@ MRD = "ManagedResourceDefinition"
 
 def heals(plane, *options):
     version, crds = plane.core_version(), uids(plane, "CustomResourceDefinition")
-    succeed(plane, version, "repair", *options)
+    result = succeed(plane, version, "repair", *options)
     assert uids(plane, "CustomResourceDefinition") == crds
+    return result
 
 
 def blockers(plane, *options):
@@ -39,7 +40,7 @@ def blockers(plane, *options):
 def test_the_duplicate_dependency_is_deleted(plane):
     scenarios.alias_stuck(plane)
     original = uid_of(plane.get("Provider", "provider-family-aws"))
-    heals(plane)
+    assert "Unhealthy beforehand" not in heals(plane).stderr
     assert plane.get("Provider", "upbound-provider-family-aws") is None
     assert uid_of(plane.get("Provider", "provider-family-aws")) == original
 

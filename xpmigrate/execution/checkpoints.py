@@ -57,7 +57,8 @@ def checkpoint(work: Work, step: Checkpoint) -> None:
         accounts=tuple(snapshot.accounts.users),
         writes_per_second=round(detector.writes_per_second(), 1),
     )
-    if excused := [str(ref) for ref in work.baseline.unhealthy]:
+    doomed = {target.ref for step in work.stage.steps if isinstance(step, Delete) for target in step.items}
+    if excused := [str(ref) for ref in work.baseline.unhealthy if ref not in doomed]:
         work.notice(f"Unhealthy beforehand, and not waited for: {listing(excused, 10)}.")
 
 
