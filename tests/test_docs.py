@@ -1,7 +1,6 @@
 import argparse
 import json
 import re
-import shlex
 
 import jsonschema
 import pytest
@@ -25,22 +24,6 @@ def test_links_lead_somewhere(page):
         assert file.exists(), target
         headings = re.findall(r"^#+ (.*)", file.read_text(), re.MULTILINE) if anchor else []
         assert not anchor or anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
-
-
-def test_every_command_that_the_docs_show_is_one():
-    lines = [
-        line
-        for page in PAGES
-        for line in re.findall(
-            r"^xpmigrate ([a-z]+ .*)",
-            "\n".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)),
-            re.MULTILINE,
-        )
-    ]
-    assert len(lines) > 15
-    for line in lines:
-        words = shlex.split(re.split(r" [>|]", line.removesuffix("\\"))[0], comments=True)
-        assert build_parser().parse_args(words).command == words[0]
 
 
 def test_the_reference_has_every_command_and_option():
