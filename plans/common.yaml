@@ -363,6 +363,20 @@ hazards:
     evidence: observed
     sources: [docs/safety.md]
 
+  - id: post-renderer
+    title: The Helm release was patched by a post-renderer
+    versions: all
+    cause: >-
+      Helm keeps no record of a post-renderer, so an upgrade without it takes its patches off the core, and deletes
+      the objects that it added. A run renders the installed chart again, and compares that with what Helm applied.
+      Templates in extraObjects that look something up, or use chance, differ in the same way.
+    symptoms: The run exits 3 before its first write, and names the fields. A plan starts no Helm, and cannot see it.
+    remedy: >-
+      Pass --core external, and upgrade the release as you usually do. Or move the patches into the chart's values.
+      --waive post-renderer gives them up.
+    evidence: observed
+    sources: [docs/gitops.md]
+
   - id: crd-update-storm
     title: CRDs are rewritten without end
     versions: on a timer up to 1.3.0; since then, whenever revisions are reconciled in a loop

@@ -21,7 +21,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def answer(self, status, body, headers):
         self.start_answer(status, headers | {"Content-Length": len(body)})
-        self.wfile.write(body)
+        if self.command != "HEAD":
+            self.wfile.write(body)
 
     def log_message(self, *_):
         pass
@@ -33,7 +34,8 @@ class Server(ThreadingHTTPServer):
     request_queue_size = 128
 
     def __init__(self, respond, tls=None):
-        methods = {f"do_{method}": lambda h: respond(h) for method in ("GET", "POST", "PUT", "PATCH", "DELETE")}
+        verbs = ("HEAD", "GET", "POST", "PUT", "PATCH", "DELETE")
+        methods = {f"do_{verb}": lambda handler: respond(handler) for verb in verbs}
         super().__init__(("127.0.0.1", 0), type("Responder", (Handler,), methods))
         if tls:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)

@@ -1,9 +1,11 @@
 """Helm 3 and 4, aimed at the same cluster as the same user as we are."""
 
+import io
 import json
 import os
 import shutil
 import subprocess
+import tarfile
 import tempfile
 from pathlib import Path
 
@@ -76,8 +78,19 @@ class Helm:
             self._run("pull", *chart_arguments(repository, chart), f"--version={version}", f"--destination={folder}")
         return next(folder.glob("*.tgz"))
 
+    def pack(self, files: dict[str, bytes]) -> Path:
+        """A chart as an archive, so that no name from a cluster becomes a path on this machine."""
+        path = Path(self._folder.name) / "packed.tgz"
+        with tarfile.open(path, "w:gz") as archive:
+            for name, data in files.items():
+                entry = tarfile.TarInfo(f"chart/{name}")
+                entry.size = len(data)
+                archive.addfile(entry, io.BytesIO(data))
+        return path
+
     def render(self, release: str, archive: Path, values: Json) -> str:
-        return self._run("template", release, str(archive), "--values=-", "--is-upgrade", *self._target, values=values)
+        flags = ["--values=-", "--is-upgrade", "--no-hooks"]
+        return self._run("template", release, str(archive), *flags, *self._target, values=values)
 
     def upgrade(self, release: str, archive: Path, values: Json, server_side: bool) -> None:
         # No --wait: our own gate knows more, fails sooner, and leaves the release pending for less time.

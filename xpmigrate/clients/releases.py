@@ -52,6 +52,21 @@ class Revision(NamedTuple):
     def server_side(self) -> bool:
         return self.record.get("apply_method") == "ssa"
 
+    @property
+    def manifest(self) -> str:
+        """What Helm applied, after any post-renderer."""
+        return str(self.record.get("manifest") or "")
+
+    def chart_files(self) -> dict[str, bytes]:
+        """The chart that was installed, which its repository may no longer have."""
+        chart = self.record["chart"]
+        stored = (*(chart.get("templates") or ()), *(chart.get("files") or ()))
+        return {
+            "Chart.yaml": msgspec.json.encode(chart["metadata"]),
+            "values.yaml": msgspec.json.encode(chart.get("values") or {}),
+            **{file["name"]: base64.b64decode(file.get("data") or "") for file in stored},
+        }
+
 
 def history(cluster: Cluster, namespace: str, name: str, newest_only: bool = False) -> list[Revision]:
     """A release's revisions, newest first."""

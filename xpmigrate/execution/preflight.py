@@ -1,4 +1,4 @@
-"""Before the first write: may we do all that the steps need, and can every chart be fetched and rendered?"""
+"""Before the first write: may we do all that the steps need?"""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -6,11 +6,11 @@ from typing import NamedTuple
 from xpmigrate.clients.cluster import Cluster
 from xpmigrate.clients.retrying import in_parallel
 from xpmigrate.clients.transport import PARALLEL
-from xpmigrate.execution.release import history
+from xpmigrate.execution.charts import rehearse
 from xpmigrate.execution.session import Session
 from xpmigrate.model import kinds, steps
 from xpmigrate.model.errors import XpmigrateError
-from xpmigrate.model.fields import Json, changed, dig
+from xpmigrate.model.fields import Json
 from xpmigrate.model.kinds import KINDS, Kind
 from xpmigrate.model.names import LOCK
 from xpmigrate.model.objects import Ref
@@ -18,7 +18,6 @@ from xpmigrate.model.plan import Choices
 from xpmigrate.model.text import listing
 from xpmigrate.planning.gates import WATCHED
 from xpmigrate.sources.cluster import served_as
-from xpmigrate.sources.yamltext import compose, value_of
 
 
 class Need(NamedTuple):
@@ -76,42 +75,15 @@ def _step_needs(cluster: Cluster, step: steps.Step, choices: Choices) -> Iterato
             yield from {entry.kind.group: Need("list", entry.kind) for entry in served}.values()
 
 
-def _chart_needs(cluster: Cluster, rendered: str) -> Iterator[Need]:
+def _helm_needs(cluster: Cluster, applied: list[Json]) -> Iterator[Need]:
     built_in = (kind for kind in KINDS.values() if not kind.group)
     by_type = {
         (kind.group, kind.name): kind for kind in (*built_in, *(entry.kind for entry in cluster.served.values()))
     }
-    for node in compose(rendered, "the chart"):
-        try:
-            item = value_of(node, "the chart")
-        except XpmigrateError:
-            continue  # Helm is less strict about repeated keys than we are, and has accepted this one.
-        if kind := by_type.get((str(dig(item, "apiVersion")).rpartition("/")[0], dig(item, "kind"))):
+    for item in applied:
+        if kind := by_type.get((item["apiVersion"].rpartition("/")[0], item["kind"])):
             verbs = ("get", "patch", "escalate") if kind.name == "ClusterRole" else ("get", "patch")
-            yield from (Need(verb, kind, str(dig(item, "metadata", "name"))) for verb in verbs)
-
-
-def _helm_needs(session: Session, cores: list[steps.Core]) -> Iterator[Need]:
-    helm, revisions = session.helm, history(session, cores[0])
-    values: Json = revisions[0].values
-    renders: list[tuple[steps.Core, Json]] = []
-    for step in cores:
-        values = changed(values, step.items)
-        # Helm's history has the chart of a revision that it can roll back to.
-        if not (step.rollback and any((old.version, old.values) == (step.version, values) for old in revisions)):
-            renders.append((step, values))
-    for version, step in {step.version: step for step, _ in renders}.items():
-        try:
-            helm.pull(step.repository, step.chart, version)
-        except XpmigrateError as error:
-            raise XpmigrateError(
-                f"cannot fetch the chart {step.chart} {version} from {step.repository}: {error}. "
-                "Nothing was changed. --chart-repo names a mirror, and --via another patch"
-            ) from None
-    for step, values in renders:
-        yield from _chart_needs(
-            session.cluster, helm.render(step.release, helm.pull(step.repository, step.chart, step.version), values)
-        )
+            yield from (Need(verb, kind, item["metadata"]["name"]) for verb in verbs)
     yield from _any("list patch delete", "Secret")
 
 
@@ -127,7 +99,7 @@ def preflight(session: Session, planned: Iterable[steps.Step], choices: Choices)
         need for step in todo for each in (step, step.undo()) if each for need in _step_needs(cluster, each, choices)
     )
     if cores := [step for step in todo if isinstance(step, steps.Core) and not step.declared_by]:
-        needs += _helm_needs(session, cores)
+        needs += _helm_needs(cluster, rehearse(session, cores, choices))
 
     def denied(candidates: Iterable[Need]) -> list[Need]:
         unique = list(dict.fromkeys(candidates))

@@ -60,8 +60,8 @@ def _scalar(node: yaml.ScalarNode) -> Any:
     return float(text) if _FLOAT.fullmatch(text) and math.isfinite(float(text)) else text
 
 
-def value_of(document: yaml.Node, file: str) -> Any:
-    """A document as plain values. A repeated key is refused, since tools disagree on which one counts."""
+def value_of(document: yaml.Node, file: str, unique_keys: bool = True) -> Any:
+    """A document as plain values. Tools disagree on a repeated key, so it is refused unless the last is to count."""
     budget = MAX_ALIASED_VALUES + 10 * (document.end_mark.index - document.start_mark.index)
 
     def convert(node: yaml.Node, depth: int) -> Any:
@@ -79,7 +79,7 @@ def value_of(document: yaml.Node, file: str) -> Any:
         for key, item in node.value:
             if not isinstance(key, yaml.ScalarNode):
                 raise YamlError(file, key.start_mark.line + 1, "a template expression, or a key that is not text")
-            if key.value in own:
+            if unique_keys and key.value in own:
                 raise YamlError(file, key.start_mark.line + 1, f"the key {key.value} appears twice")
             value = convert(item, depth + 1)
             if key.value != "<<" or key.style:
