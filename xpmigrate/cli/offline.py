@@ -10,7 +10,7 @@ from xpmigrate.cli.output import show_plan
 from xpmigrate.cli.saved import save_plan
 from xpmigrate.model.errors import Exit, UsageError, XpmigrateError
 from xpmigrate.model.knowledge import Knowledge
-from xpmigrate.model.plan import EXIT_CODES, Plan
+from xpmigrate.model.plan import EXIT_CODES, Plan, worst
 from xpmigrate.model.snapshot import Snapshot
 from xpmigrate.planning.route import parse_version, resolve_target, upgrade_route
 from xpmigrate.planning.upgrade import installed_version, plan_upgrade
@@ -64,7 +64,7 @@ def _plan(args: Namespace, knowledge: Knowledge, snapshot: Snapshot) -> Exit:
 def _review(
     args: Namespace, knowledge: Knowledge, folders: list[str], manifests: dict[str, bytes], live: Snapshot | None
 ) -> Exit:
-    from xpmigrate.reports.comment import comment, worst
+    from xpmigrate.reports.comment import comment
     from xpmigrate.review.checkout import Checkout
     from xpmigrate.review.output import review_document, review_lines
     from xpmigrate.review.review import Request, Review

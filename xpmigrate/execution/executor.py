@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from xpmigrate.clients.transport import ApiError
-from xpmigrate.execution import checkpoints, declared, deleting, editing, release, waiting
+from xpmigrate.execution import checkpoints, declared, deleting, editing, release, steering, waiting
 from xpmigrate.execution.lock import Lock
 from xpmigrate.execution.work import Work
 from xpmigrate.model import steps
@@ -17,12 +17,12 @@ _ACTIONS: dict[type, Callable[[Work, Any], None]] = {
     steps.Restore: checkpoints.restore,
     steps.Patch: editing.patch,
     steps.Create: editing.create,
-    steps.Disown: editing.disown,
-    steps.Pause: editing.pause,
-    steps.Unpause: editing.unpause,
-    steps.Activate: editing.activate,
-    steps.Nudge: editing.nudge,
-    steps.TidyLock: editing.tidy_lock,
+    steps.Disown: steering.disown,
+    steps.Pause: steering.pause,
+    steps.Unpause: steering.unpause,
+    steps.Activate: steering.activate,
+    steps.Nudge: steering.nudge,
+    steps.TidyLock: steering.tidy_lock,
     steps.Migrate: editing.migrate,
     steps.Delete: deleting.delete,
     steps.Core: release.change_core,

@@ -1,6 +1,7 @@
 """Before the first write: may we do all that the steps need?"""
 
 from collections.abc import Iterable, Iterator
+from itertools import compress
 from typing import NamedTuple
 
 from xpmigrate.clients.cluster import Cluster
@@ -103,13 +104,7 @@ def preflight(session: Session, planned: Iterable[steps.Step], choices: Choices)
 
     def denied(candidates: Iterable[Need]) -> list[Need]:
         unique = list(dict.fromkeys(candidates))
-        return [
-            need
-            for need, yes in zip(
-                unique, in_parallel(lambda need: _allowed(session, need), unique, PARALLEL), strict=True
-            )
-            if not yes
-        ]
+        return list(compress(unique, in_parallel(lambda need: not _allowed(session, need), unique, PARALLEL)))
 
     # Most roles cover a whole kind, so names are asked about only where one does not.
     narrow = set(denied(need._replace(name="") for need in needs))

@@ -8,7 +8,15 @@ from xpmigrate.model import kinds
 from xpmigrate.model.core import POD_SPEC
 from xpmigrate.model.fields import dig
 from xpmigrate.model.objects import Obj, Subject
-from xpmigrate.model.packages import POD_ACCOUNT, TEMPLATE_ACCOUNT, Package, is_active, pinned_name
+from xpmigrate.model.packages import (
+    ACCOUNT_FIELDS,
+    LEGACY_ACCOUNT,
+    TEMPLATE_ACCOUNT,
+    Package,
+    is_active,
+    is_runtime,
+    pinned_name,
+)
 
 if TYPE_CHECKING:
     from xpmigrate.model.snapshot import Snapshot
@@ -45,7 +53,7 @@ class Pin(NamedTuple):
     @property
     def subjects(self) -> tuple[Subject, ...]:
         """The configs, each at the line of the name, and then the packages."""
-        places = {kinds.DRC: TEMPLATE_ACCOUNT, "ControllerConfig": ("spec", "serviceAccountName")}
+        places = {kinds.DRC: TEMPLATE_ACCOUNT, "ControllerConfig": LEGACY_ACCOUNT}
         live = (package.obj.subject() for package in self.packages if package.obj.origin is None)
         return *(config.subject(*places[config.kind]) for config in self.configs), *live
 
@@ -111,7 +119,7 @@ class Accounts:
     def _configs(self) -> dict[str, list[Obj]]:
         found = defaultdict(list)
         for config in self._snapshot.all(kinds.DRC, "ControllerConfig"):
-            for path in (TEMPLATE_ACCOUNT, POD_ACCOUNT, ("spec", "serviceAccountName")):
+            for path in ACCOUNT_FIELDS:
                 found[str(config.get(*path))].append(config)
         return dict(found)
 
@@ -137,7 +145,7 @@ class Accounts:
         found = [f"its annotation {key}" for key in self.identity(pin.account, pin.configs)]
         found += [sign for package in pin.packages for sign in self.credentials(package)]
         found += [f"{binding.kind} {_qualified(binding)}" for binding in self.bindings.get(pin.account, ())]
-        found += [f"{obj}, which runs as it" for obj in self._workloads.get(pin.account, ()) if not _is_runtime(obj)]
+        found += [f"{obj}, which runs as it" for obj in self._workloads.get(pin.account, ()) if not is_runtime(obj)]
         found += [
             f"{config}, which names it" for config in self._configs.get(pin.account, ()) if config not in pin.configs
         ]
@@ -177,7 +185,7 @@ class Accounts:
             return None
         workloads = self._workloads.get(account.name, [])
         # In a projection, the pods of packages have already moved to the accounts in `users`.
-        workloads = [obj for obj in workloads if not (self._snapshot.facts.projected and _is_runtime(obj))]
+        workloads = [obj for obj in workloads if not (self._snapshot.facts.projected and is_runtime(obj))]
         return [*workloads, *self.bindings.get(account.name, ()), *self._configs.get(account.name, ())]
 
     def _is_current(self, revision: Obj) -> bool:
@@ -187,10 +195,6 @@ class Accounts:
     @property
     def orphans(self) -> list[Obj]:
         return [account for account in self._snapshot.local("ServiceAccount") if self.holders(account) == []]
-
-
-def _is_runtime(obj: Obj) -> bool:
-    return bool(obj.revision_owners) or "pkg.crossplane.io/revision" in obj.labels
 
 
 def _qualified(obj: Obj) -> str:

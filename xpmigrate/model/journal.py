@@ -59,6 +59,10 @@ class StageRecord(Struct, rename="camel"):
     # A rollback left a field alone because someone else had changed it.
     incomplete: bool = False
 
+    @property
+    def is_open(self) -> bool:
+        return self.state in ("pending", "running", "failed")
+
     def begun(self) -> list[Step]:
         return [step for step in self.stage.steps if step.id in self.steps]
 
@@ -99,4 +103,4 @@ class Run(Struct, kw_only=True, rename="camel"):
     @property
     def open_stage(self) -> StageRecord | None:
         """The stage that `resume` would work on."""
-        return next((record for record in self.stages if record.state in ("pending", "running", "failed")), None)
+        return next((record for record in self.stages if record.is_open), None)

@@ -15,15 +15,24 @@ if TYPE_CHECKING:
 TEMPLATE_ACCOUNT = ("spec", "serviceAccountTemplate", "metadata", "name")
 TEMPLATE_POD = ("spec", "deploymentTemplate", *POD_SPEC)
 POD_ACCOUNT = (*TEMPLATE_POD, "serviceAccountName")
+LEGACY_ACCOUNT = ("spec", "serviceAccountName")
+# Every place where a runtime config or a ControllerConfig names an account.
+ACCOUNT_FIELDS = (TEMPLATE_ACCOUNT, POD_ACCOUNT, LEGACY_ACCOUNT)
 TEMPLATE_DEPLOYMENT = ("spec", "deploymentTemplate", "metadata", "name")
 TEMPLATE_SERVICE = ("spec", "serviceTemplate", "metadata", "name")
 CONFIG_REF = ("spec", "runtimeConfigRef", "name")
 PROVIDER_SELECTOR = ("spec", "selector", "matchLabels", "pkg.crossplane.io/provider")
+REVISION_LABEL = "pkg.crossplane.io/revision"
 RUNTIME_CONTAINER = "package-runtime"
 
 
 def is_active(revision: Obj) -> bool:
     return bool(revision.get("spec", "desiredState") == "Active")
+
+
+def is_runtime(workload: Obj) -> bool:
+    """Whether a Deployment or a pod runs a package."""
+    return bool(workload.revision_owners) or REVISION_LABEL in workload.labels
 
 
 def pinned_name(config: Obj) -> str | None:
@@ -131,7 +140,7 @@ class Package:
 
     @property
     def legacy_account(self) -> str | None:
-        return self.controller_config.get("spec", "serviceAccountName") if self.controller_config else None
+        return self.controller_config.get(*LEGACY_ACCOUNT) if self.controller_config else None
 
     @property
     def pin(self) -> str | None:

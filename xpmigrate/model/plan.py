@@ -1,5 +1,6 @@
 """A plan, and the choices that it was made with."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -12,6 +13,7 @@ Verdict = Literal["ready", "blocked", "incomplete"]
 Remedy = Literal["keep-name", "drop-name"]
 PlanKind = Literal["upgrade", "repair", "rollback", "abandon"]
 StageKind = Literal["hop", "repair", "rollback", "abandon"]
+WORST_FIRST: tuple[Verdict, ...] = ("blocked", "incomplete", "ready")
 EXIT_CODES: dict[Verdict, Exit] = {"ready": Exit.OK, "blocked": Exit.BLOCKED, "incomplete": Exit.ERROR}
 
 
@@ -90,3 +92,8 @@ class Plan(Struct, frozen=True, kw_only=True):
         if self.blockers:
             return "blocked"
         return "incomplete" if any(entry.matters for entry in self.unchecked) else "ready"
+
+
+def worst(plans: Iterable[Plan]) -> Plan:
+    """The plan that speaks for several: by verdict, and then one that changes the version."""
+    return min(plans, key=lambda plan: (WORST_FIRST.index(plan.verdict), not plan.route))

@@ -13,7 +13,7 @@ from xpmigrate.model.core import Component, Release, runs_as
 from xpmigrate.model.diagnosis import Trouble, package_trouble
 from xpmigrate.model.fields import Json
 from xpmigrate.model.objects import Obj, Ref
-from xpmigrate.model.packages import Package
+from xpmigrate.model.packages import REVISION_LABEL, Package
 from xpmigrate.model.versions import Version
 
 
@@ -174,14 +174,14 @@ class Snapshot:
     def pods_by_revision(self) -> dict[str, list[Obj]]:
         index = defaultdict(list)
         for pod in self.local("Pod"):
-            index[pod.labels.get("pkg.crossplane.io/revision", "")].append(pod)
+            index[pod.labels.get(REVISION_LABEL, "")].append(pod)
         return dict(index)
 
     def has_endpoints(self, service_name: str) -> bool:
         """Whether a package's Service selects a ready pod."""
         service = self.find("Service", service_name)
         selector = (service.get("spec", "selector") if service else None) or {}
-        pods = self.pods_by_revision.get(selector.get("pkg.crossplane.io/revision", ""), [])
+        pods = self.pods_by_revision.get(selector.get(REVISION_LABEL, ""), [])
         return bool(selector) and any(selector.items() <= pod.labels.items() and pod.is_true("Ready") for pod in pods)
 
     @cached_property

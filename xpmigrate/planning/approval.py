@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
-from xpmigrate.model.fields import dig, dotted
+from xpmigrate.model.fields import Change, Json, dig, dotted
 from xpmigrate.model.snapshot import Snapshot
 from xpmigrate.model.steps import Checkpoint, Core, Delete, Patch, Phase, Step, Unpause, Wait
 
@@ -31,27 +31,24 @@ def additions(fresh: Iterable[Step], approved: Iterable[Step]) -> list[str]:
     return [what for key, what in _writes(fresh).items() if key not in known]
 
 
+def _edited(step: Step, snapshot: Snapshot) -> Iterator[tuple[str, Json, tuple[Change, ...]]]:
+    """The name of each thing that a step edits, its contents now, and the changes."""
+    if isinstance(step, Patch):
+        for edit in step.items:
+            obj = snapshot.lookup(edit.ref)
+            yield str(edit.ref), obj.data if obj else {}, edit.changes
+    elif isinstance(step, Core) and (release := snapshot.facts.release):
+        yield "the Helm values", release.values, step.items
+
+
 def moved_fields(approved: Iterable[Step], snapshot: Snapshot) -> Iterator[str]:
     """The fields that the approved steps edit, and that no longer have the value which they were planned against."""
-    release = snapshot.facts.release
     touched = set()
-    for step in approved:
-        places = (
-            [
-                (str(edit.ref), edit.changes, obj.data if (obj := snapshot.lookup(edit.ref)) else {})
-                for edit in step.items
-            ]
-            if isinstance(step, Patch)
-            else []
-        )
-        places += [("the Helm values", step.items, release.values)] if isinstance(step, Core) and release else []
-        for name, changes, data in places:
-            for change in (change for change in changes if not change.scaffold and (name, change.path) not in touched):
-                touched.add((name, change.path))
-                if (actual := dig(data, *change.path)) != change.old:
-                    yield (
-                        f"{dotted(change.path)} of {name} was {json.dumps(change.old)}, and is now {json.dumps(actual)}"
-                    )
+    for name, data, changes in (place for step in approved for place in _edited(step, snapshot)):
+        for change in (change for change in changes if not change.scaffold and (name, change.path) not in touched):
+            touched.add((name, change.path))
+            if (actual := dig(data, *change.path)) != change.old:
+                yield f"{dotted(change.path)} of {name} was {json.dumps(change.old)}, and is now {json.dumps(actual)}"
 
 
 def pruning_only(fresh: Iterable[Step], approved: Iterable[Step]) -> tuple[Step, ...]:

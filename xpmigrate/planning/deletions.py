@@ -6,7 +6,7 @@ from xpmigrate.model import kinds, lock
 from xpmigrate.model.diagnosis import rollout_trouble
 from xpmigrate.model.names import FENCE
 from xpmigrate.model.objects import Obj
-from xpmigrate.model.packages import CONFIG_REF, PROVIDER_SELECTOR, TEMPLATE_DEPLOYMENT, is_active
+from xpmigrate.model.packages import CONFIG_REF, PROVIDER_SELECTOR, TEMPLATE_DEPLOYMENT, is_active, is_runtime
 from xpmigrate.model.snapshot import Snapshot
 from xpmigrate.model.text import listing
 
@@ -49,7 +49,7 @@ def _orphan(account: Obj, snapshot: Snapshot) -> Objection | None:
     holders = snapshot.accounts.holders(account)
     if holders is None:
         return Objection("it is in use, or no longer owned by a revision")
-    leaving = all(obj.revision_owners or "pkg.crossplane.io/revision" in obj.labels for obj in holders)
+    leaving = all(map(is_runtime, holders))
     return Objection(f"{listing(map(str, holders))} still refers to it", leaving) if holders else None
 
 

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterable, Iterator
 
 from xpmigrate.model import kinds, lock, steps
-from xpmigrate.model.fields import Change, Json, Path, changed, put
+from xpmigrate.model.fields import Change, Path, changed, put
 from xpmigrate.model.hop import Hop
 from xpmigrate.model.images import Image
 from xpmigrate.model.objects import Obj
@@ -118,6 +118,13 @@ def _reminted(hop: Hop, snapshot: Snapshot) -> Iterator[Obj]:
         yield _with(package.obj, {("status", "currentRevision"): name})
 
 
+def account_of(revision: Obj, namespace: str) -> Obj:
+    """The account that Crossplane makes for a revision whose config names none."""
+    owner = {"kind": revision.kind, "name": revision.name, "uid": revision.uid, "controller": True}
+    metadata = {"name": revision.name, "namespace": namespace, "ownerReferences": [owner]}
+    return Obj({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata})
+
+
 def _new_accounts(snapshot: Snapshot) -> Iterator[Obj]:
     for package in snapshot.packages:
         revision = package.current
@@ -127,9 +134,7 @@ def _new_accounts(snapshot: Snapshot) -> Iterator[Obj]:
             and package.account == revision.name
             and not snapshot.find("ServiceAccount", revision.name)
         ):
-            owner: Json = {"kind": revision.kind, "name": revision.name, "uid": revision.uid, "controller": True}
-            metadata = {"name": revision.name, "namespace": snapshot.namespace, "ownerReferences": [owner]}
-            yield Obj({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata})
+            yield account_of(revision, snapshot.namespace)
 
 
 def project(hop: Hop, stage_steps: Iterable[steps.Step]) -> Snapshot:

@@ -15,7 +15,7 @@ from xpmigrate.model.versions import Version
 from xpmigrate.planning.assess import validate
 from xpmigrate.planning.downgrade import begun_core, downgrade
 from xpmigrate.planning.merging import merge
-from xpmigrate.planning.projection import project
+from xpmigrate.planning.projection import account_of, project
 from xpmigrate.planning.stages import CHECKPOINT, final_gate, numbered, pruning, restarts
 from xpmigrate.planning.upgrade import assemble, installed_version
 from xpmigrate.remedies.guards import lift
@@ -114,9 +114,7 @@ def _passed_through(hop: Hop, after: Snapshot) -> Iterator[Obj]:
     for package in after.packages:
         before, revision = hop.snapshot.package(package.ref), package.current
         if before and revision and before.account == before.revision_name and package.account != revision.name:
-            owner = {"kind": revision.kind, "name": revision.name, "uid": revision.uid}
-            metadata = {"name": revision.name, "namespace": after.namespace, "ownerReferences": [owner]}
-            yield Obj({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata})
+            yield account_of(revision, after.namespace)
 
 
 def _not_ours_to_prune(hop: Hop, snapshot: Snapshot) -> list[Ref]:

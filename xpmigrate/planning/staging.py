@@ -7,6 +7,9 @@ from xpmigrate.model.packages import Package
 from xpmigrate.model.steps import Activate, Phase, Step, Unpause, Wait
 from xpmigrate.remedies.healing import refs
 
+_CANARY = "Release the canary", "If it fails, no other pod has been touched."
+_BATCH = "Release", "Each gets its new revision now."
+
 
 def staged(hop: Hop) -> list[Package]:
     return [package for package in hop.snapshot.packages if not package.paused_by_user] if hop.remints else []
@@ -45,11 +48,7 @@ def release(hop: Hop, activation: Activate | None, canary: Package | None, fence
     named += [(str(number), batch) for number, batch in enumerate(batches, 1)]
     steps: list[Step] = []
     for name, batch in named:
-        title, why = (
-            ("Release the canary", "If it fails, no other pod has been touched.")
-            if name == "canary"
-            else ("Release", "Each gets its new revision now.")
-        )
+        title, why = _CANARY if name == "canary" else _BATCH
         steps.append(Unpause(id=f"release:{name}", phase=Phase.RELEASE, title=title, why=why, items=refs(batch)))
         if activation and (manual := tuple(ref for ref in refs(batch) if ref in activation.items)):
             steps.append(activation.but(id=f"activate:{name}", items=manual))

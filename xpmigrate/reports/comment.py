@@ -1,9 +1,9 @@
 """A review as one pull request comment, which a job finds by its marker and updates in place."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from xpmigrate.model.findings import Finding
-from xpmigrate.model.plan import Plan, Verdict
+from xpmigrate.model.plan import WORST_FIRST, Plan, Verdict, worst
 from xpmigrate.model.text import count, listing, shorten
 from xpmigrate.reports.markdown import code, escape, fenced
 
@@ -16,11 +16,6 @@ _TITLES: dict[Verdict, str] = {
     "incomplete": "Incomplete: not all that matters to Crossplane could be checked",
     "ready": "Ready: nothing found that would hurt Crossplane",
 }
-
-
-def worst(plans: Iterable[Plan]) -> Plan:
-    """The plan that speaks for several: by verdict, and then one that changes the version."""
-    return min(plans, key=lambda plan: (list(_TITLES).index(plan.verdict), not plan.route))
 
 
 def _prose(text: str) -> str:
@@ -85,7 +80,7 @@ def _sections(plans: Mapping[str, Plan], diff: str) -> Iterator[str]:
     if len(plans) == 1:
         yield f"Crossplane {_versions(*plans.values())}"
     else:
-        ordered = sorted(plans.items(), key=lambda item: list(_TITLES).index(item[1].verdict))
+        ordered = sorted(plans.items(), key=lambda item: WORST_FIRST.index(item[1].verdict))
         rows = [f"| {code(shorten(name))} | {_versions(plan)} | {plan.verdict} |" for name, plan in ordered]
         yield "| Cluster | Crossplane | Verdict |\n|---|---|---|\n" + _within(rows, 6_000, "cluster", "\n")
     findings = [(name, finding) for name, plan in plans.items() for finding in plan.findings]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from xpmigrate.model.fields import Json
-from xpmigrate.model.plan import Plan, Verdict
+from xpmigrate.model.plan import WORST_FIRST, Plan, Verdict
 from xpmigrate.model.text import listing, printable
 from xpmigrate.reports.document import plan_document
 from xpmigrate.reports.markdown import escape
@@ -16,8 +16,8 @@ _STYLES = {"ready": "green", "blocked": "red"}
 
 
 def worst_verdict(fleet: Fleet) -> Verdict:
-    verdicts = {"incomplete" if isinstance(plan, str) else plan.verdict for plan in fleet.values()}
-    return "blocked" if "blocked" in verdicts else "incomplete" if "incomplete" in verdicts else "ready"
+    verdicts: list[Verdict] = ["incomplete" if isinstance(plan, str) else plan.verdict for plan in fleet.values()]
+    return min(verdicts, key=WORST_FIRST.index)
 
 
 def _row(context: str, plan: Plan | str) -> tuple[str, ...]:

@@ -24,9 +24,7 @@ class Status(NamedTuple):
 def _steps(record: StageRecord) -> Iterator[Json]:
     for step in record.stage.steps:
         entry = record.steps.get(step.id)
-        done = {
-            name: getattr(entry, name) or None if entry else None for name in ("by", "started", "finished", "error")
-        }
+        done = {name: getattr(entry, name, None) or None for name in ("by", "started", "finished", "error")}
         yield {"id": step.id, "description": step.description, "state": entry.state if entry else "pending", **done}
 
 

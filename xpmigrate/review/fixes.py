@@ -183,8 +183,6 @@ class Fixes:
                     )
                 if item.ref not in variant.declared:
                     raise CannotEditError("it is listed in the chart's values")
-                if "${" in str(item.changes[-1].old).partition("/")[0]:
-                    continue
                 self._fixes[title, str(item.changes)] = _Fix(
                     title, finding.advice, [self._site(variant.declared[item.ref], item)]
                 )

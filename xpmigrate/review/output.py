@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 import msgspec
 
 from xpmigrate.model.fields import Json
-from xpmigrate.model.plan import Plan
-from xpmigrate.reports.comment import worst
+from xpmigrate.model.plan import Plan, worst
 from xpmigrate.reports.document import plan_document
 from xpmigrate.reports.styled import Line
 from xpmigrate.reports.text import plan_lines

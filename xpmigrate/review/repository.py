@@ -10,7 +10,7 @@ from xpmigrate.model.findings import Unchecked
 from xpmigrate.model.images import Image
 from xpmigrate.model.knowledge import Knowledge
 from xpmigrate.model.objects import Obj, Origin, Ref
-from xpmigrate.model.packages import POD_ACCOUNT, TEMPLATE_ACCOUNT
+from xpmigrate.model.packages import ACCOUNT_FIELDS
 from xpmigrate.model.redaction import redact_values
 from xpmigrate.model.snapshot import Facts, Gap, Snapshot
 from xpmigrate.review.clusters import Clusters, alternatives
@@ -45,8 +45,7 @@ class Repository:
     def accounts(self) -> set[str]:
         """The names that runtime configs give to accounts."""
         configs = [obj for obj, _ in self.inventory.declared if obj.kind in (kinds.DRC, "ControllerConfig")]
-        paths = (TEMPLATE_ACCOUNT, POD_ACCOUNT, ("spec", "serviceAccountName"))
-        return {str(name) for config in configs for path in paths if (name := config.get(*path))}
+        return {str(name) for config in configs for path in ACCOUNT_FIELDS if (name := config.get(*path))}
 
     def read(self, accounts: set[str], compositions: bool = False) -> None:
         """Read the rest of what the checks will ask about. Call it once, before `variants`."""

@@ -36,7 +36,7 @@ def rollback_records(plan: Plan, reversals: Sequence[Reversal], automatic: bool 
 
 def _set_aside(run: Run) -> None:
     for record in run.stages:
-        if record.state in ("pending", "running", "failed"):
+        if record.is_open:
             record.state = "skipped" if record.state == "pending" else "left"
 
 
@@ -64,11 +64,7 @@ class Conductor:
 
     def resume(self, run: Run) -> Outcome:
         todo = [
-            step
-            for record in run.stages
-            if record.state in ("pending", "running", "failed")
-            for step in record.stage.steps
-            if not record.finished(step)
+            step for record in run.stages if record.is_open for step in record.stage.steps if not record.finished(step)
         ]
         return self._locked(todo, run, lambda: run, planned=None)
 
