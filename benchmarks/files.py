@@ -9,6 +9,8 @@ from pathlib import Path
 import yaml
 from timing import XPMIGRATE, race
 
+from tests.review import repos
+
 APPLICATION = {
     "apiVersion": "argoproj.io/v1alpha1",
     "kind": "Application",
@@ -42,7 +44,8 @@ def manifest(number: int, chance: random.Random) -> dict[str, object]:
             "spec": {"forProvider": settings},
         }
     env = [{"name": key, "value": value} for key, value in settings.items()]
-    pod = {"containers": [{"name": "app", "image": "registry.example.org/app:1", "env": env}]}
+    container = {"name": "app", "image": "registry.example.org/app:1", "env": env}
+    pod = {"serviceAccountName": f"app-{number % 90}", "containers": [container]}
     return {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": {"template": {"spec": pod}}}
 
 
@@ -55,10 +58,26 @@ def repository(folder: Path, files: int) -> Path:
     return folder
 
 
+def fleet(folder: Path, files: int) -> Path:
+    """A Git repository with 16 clusters, a pinned provider in each for every 300 files, and one cluster's bump."""
+    repository(folder, files)
+    (folder / "team-0/app-0/0.yaml").unlink()
+    for cluster in range(16):
+        home, names = folder / "clusters" / f"c{cluster}", [f"c{cluster}-p{number}" for number in range(files // 300)]
+        contents = {"core.yaml": repos.application("2.3.4")}
+        contents |= {f"{name}.yaml": f"{repos.config(name, name)}---\n{repos.provider(name, name)}" for name in names}
+        home.mkdir(parents=True)
+        for name, text in (contents | {"kustomization.yaml": yaml.dump({"resources": list(contents)})}).items():
+            (home / name).write_text(text)
+    repos.Repo(folder).commit({})
+    (folder / "clusters/c0/core.yaml").write_text(repos.application("2.4.0"))
+    return folder
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pluto", metavar="PATH")
-    parser.add_argument("--repository", type=Path, help="review this folder too; Crossplane 2.3.4 is assumed there")
+    parser.add_argument("--repository", type=Path, help="also review this checkout against its HEAD")
     parser.add_argument("--rounds", type=int, default=7)
     args = parser.parse_args()
     print("start-up")
@@ -71,10 +90,18 @@ def main() -> None:
         args.rounds,
     )
     with tempfile.TemporaryDirectory() as scratch:
-        folders = {f"{files:,} files": repository(Path(scratch) / str(files), files) for files in (2700, 27000)}
-        for title, folder in (folders | ({"the given folder": args.repository} if args.repository else {})).items():
+        versions, base = ("--installed", "2.3.4", "--to", "2.4"), ("--base", "HEAD")
+        cases = {}
+        for files in (2700, 27000):
+            cases[f"{files:,} files"] = repository(Path(scratch) / f"plain-{files}", files), versions
+            cases[f"{files:,} files, 16 clusters, --base"] = (
+                fleet(Path(scratch) / f"fleet-{files}", files),
+                base,
+            )
+        cases |= {"the given checkout": (args.repository, base)} if args.repository else {}
+        for title, (folder, options) in cases.items():
             print(f"review of {title}")
-            review = [XPMIGRATE, "upgrade", "--plan-only", "--to", "2.4", "--installed", "2.3.4", "--from", str(folder)]
+            review = [XPMIGRATE, "upgrade", "--plan-only", *options, "--from", str(folder)]
             peer = {"pluto detect-files": [args.pluto, "detect-files", "-d", str(folder)]} if args.pluto else {}
             race({"xpmigrate": review, **peer}, args.rounds, codes=range(5))
 

@@ -83,7 +83,9 @@ def test_diff_changes_nothing_and_git_applies_it(repo):
         ("rbac.yaml", "name: {{ .x }}\nsubjects:\n- kind: ServiceAccount\n  name: provider-aws\n"),
     ],
 )
-def test_drop_name_is_refused_for_trust_anywhere_in_the_checkout(repo, name, text):
+@pytest.mark.parametrize("more_pins", [0, 40])
+def test_drop_name_is_refused_for_trust_anywhere_in_the_checkout(repo, name, text, more_pins):
+    repo.write({f"xp/{number}.yaml": config(f"c{number}", f"a{number}") for number in range(more_pins)})
     repo.write({"xp/config.yaml": config(), "xp/other.yaml": config("other", "other"), f"elsewhere/{name}": text})
     result = repo.run("fix", "xp", "--unpin", "drop-name")
     assert (result.code, "trusted by" in " ".join(result.err.split())) == (3, True)

@@ -11,6 +11,7 @@ from xpmigrate.planning.route import parse_version
 from xpmigrate.reports.styled import Line, emit
 from xpmigrate.review.checkout import Checkout
 from xpmigrate.review.fixes import BY_HAND, Fixes
+from xpmigrate.review.mentions import Sought
 from xpmigrate.review.repository import Repository
 from xpmigrate.review.tree import MAX_FILE_BYTES
 from xpmigrate.sources.files import read_bytes, write_atomically
@@ -36,7 +37,7 @@ def execute(args: Namespace) -> Exit:
     )
     # The version, and whatever trusts a name, are usually outside the files that are to change.
     repository = Repository(checkout.tree(whole=True), checkout.settings, knowledge)
-    repository.read(repository.accounts())
+    repository.read(Sought(repository.accounts()))
     fixes = Fixes(repository, knowledge, remedy, checkout.is_asked_for, checkout.settings.waivers)
     fixes.consider(args.namespace, parse_version(args.installed) if args.installed else None)
     if fixes.refusals:

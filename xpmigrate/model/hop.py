@@ -60,7 +60,7 @@ class Hop:
             occasions.add(self.target.minor_name)
         return occasions
 
-    @property
+    @cached_property
     def hazards(self) -> list[Hazard]:
         return [hazard for hazard in self.knowledge.hazards.values() if self.occasions.intersection(hazard.when)]
 

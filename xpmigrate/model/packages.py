@@ -142,18 +142,18 @@ class Package:
     def legacy_account(self) -> str | None:
         return self.controller_config.get(*LEGACY_ACCOUNT) if self.controller_config else None
 
-    @property
+    @cached_property
     def pin(self) -> str | None:
         """The fixed name of the account that Crossplane owns for this package."""
         return self.legacy_account or (pinned_name(self.config) if self.config else None)
 
-    @property
+    @cached_property
     def external_account(self) -> str | None:
         name = None if self.pin else self.setting(*POD_ACCOUNT)
         built = self.setting(*TEMPLATE_ACCOUNT) or self.revision_name
         return str(name) if name and name != built else None
 
-    @property
+    @cached_property
     def account(self) -> str:
         """The account that the package's pod should run as."""
         return self.pin or self.external_account or self.revision_name

@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Iterable, Iterator
+from functools import cache
 from types import ModuleType
 
 from msgspec import structs
@@ -15,6 +16,7 @@ from xpmigrate.model.plan import Choices
 from xpmigrate.model.text import listing
 
 
+@cache
 def _module(hazard: str) -> ModuleType:
     return importlib.import_module(f"xpmigrate.checks.{hazard.replace('-', '_')}")
 

@@ -73,6 +73,23 @@ def plan_upgrade(
     return assemble("upgrade" if route else "repair", first, choices, pairs, stages, findings, unchecked)
 
 
+def foresee(
+    snapshot: Snapshot, knowledge: Knowledge, choices: Choices, route: Sequence[Version], installed: Version
+) -> tuple[Sequence[Finding], Sequence[Unchecked]]:
+    """What a plan would find, for a route on which no step will run. Steps are made only to reach a later hop."""
+    findings: list[Finding] = []
+    unchecked: list[Unchecked] = []
+    pairs = moves(installed, route)
+    for source, target in pairs:
+        hop = Hop(snapshot, knowledge, choices, source, target)
+        found, unread = assess(hop)
+        findings += found
+        unchecked += unread
+        if target != pairs[-1][1]:
+            snapshot = project(hop, forward_steps(hop, found))
+    return in_order(findings), grouped(unchecked)
+
+
 def assemble(
     kind: PlanKind,
     snapshot: Snapshot,

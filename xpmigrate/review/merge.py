@@ -12,13 +12,13 @@ from xpmigrate.model.findings import Finding, Unchecked
 from xpmigrate.model.knowledge import Knowledge
 from xpmigrate.model.objects import Subject
 from xpmigrate.model.packages import POD_ACCOUNT
-from xpmigrate.model.plan import Choices, Plan, Stage
+from xpmigrate.model.plan import Choices, Stage
 from xpmigrate.model.snapshot import Snapshot
 from xpmigrate.model.steps import Activate, Create, Phase
 from xpmigrate.model.text import listing
 from xpmigrate.model.versions import Version
 from xpmigrate.planning.route import downgrade_route, upgrade_route
-from xpmigrate.planning.upgrade import plan_upgrade
+from xpmigrate.planning.upgrade import foresee
 
 REPAIR = (
     "Once the cluster has that, run `xpmigrate repair`: Git cannot remove the old owner references, which would one "
@@ -64,25 +64,26 @@ class Assessor:
         # Merging is the consent to a hop with no way back. Waivers are applied last, to the review's own findings too.
         self._choices = structs.replace(choices, allow_one_way=True, waive=(), core="external", prune=False)
 
-    def _plans(self, snapshot: Snapshot, move: Move) -> Iterator[Plan]:
+    def _outlooks(self, snapshot: Snapshot, move: Move) -> Iterator[tuple[Sequence[Finding], Sequence[Unchecked]]]:
+        knowledge, choices = self._knowledge, self._choices
         snapshot = snapshot.replacing(installed=str(move.installed))
         if move.target >= move.installed:
-            yield plan_upgrade(snapshot, self._knowledge, self._choices, move.route)
+            yield foresee(snapshot, knowledge, choices, move.route, move.installed)
             return
         from xpmigrate.planning.rollback import Reversal, plan_rollback
 
         if move.route:
-            yield plan_rollback(snapshot, self._knowledge, self._choices, [Reversal(*pair) for pair in move.pairs])
+            plan = plan_rollback(snapshot, knowledge, choices, [Reversal(*pair) for pair in move.pairs])
+            yield [finding for finding in plan.findings if finding.id != "orphaned-sa"], plan.unchecked
         # A rollback looks only at the way down, and the same merge may bring a standing hazard.
-        yield plan_upgrade(snapshot.replacing(installed=str(move.target)), self._knowledge, self._choices, [])
+        yield foresee(snapshot.replacing(installed=str(move.target)), knowledge, choices, [], move.target)
 
     def assess(self, snapshots: Sequence[Snapshot], move: Move) -> tuple[list[Seen], list[Unchecked]]:
         seen, unchecked = [], list[Unchecked]()
         for snapshot in snapshots:
-            for plan in self._plans(snapshot, move):
-                findings = (finding for finding in plan.findings if finding.id != "orphaned-sa")
+            for findings, unread in self._outlooks(snapshot, move):
                 seen += [Seen(_standing_alone(finding, snapshot), _marks(finding, snapshot)) for finding in findings]
-                unchecked += plan.unchecked
+                unchecked += unread
         return list(_without_repeats(seen)) if len(snapshots) > 1 else seen, unchecked
 
     def _is_triggered(self, finding: Finding, move: Move) -> bool:

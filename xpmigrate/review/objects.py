@@ -14,7 +14,7 @@ from xpmigrate.model.fields import Json, dig
 from xpmigrate.model.objects import Obj, Origin
 from xpmigrate.model.packages import CONFIG_REF, POD_ACCOUNT, TEMPLATE_ACCOUNT
 from xpmigrate.review.layout import Layout, Placed, is_kustomization
-from xpmigrate.review.mentions import has_any
+from xpmigrate.review.mentions import Sought
 from xpmigrate.review.tree import MANIFESTS, TEMPLATES, Document, File, Tree
 from xpmigrate.sources.classify import Classifier, is_object
 from xpmigrate.sources.objects import to_obj
@@ -127,9 +127,9 @@ class Inventory:
     def add_activation_policies(self) -> None:
         self._take((file for file in self._near if b"ResourceActivationPolicy" in file.searchable), needed=False)
 
-    def add_dependants(self, accounts: frozenset[str]) -> None:
+    def add_dependants(self, sought: Sought) -> None:
         """Whatever may be, or rely on, one of these accounts."""
-        files = (f for f in self._layout.files if (f.names_accounts and has_any(f, accounts)) or _is_provider_config(f))
+        files = (f for f in self._layout.files if (f.names_accounts and sought.may_be_in(f)) or _is_provider_config(f))
         self._take(files, needed=False)
 
     def _take(self, files: Iterable[File], needed: bool = True) -> None:

@@ -17,7 +17,7 @@ from xpmigrate.review.clusters import Clusters, alternatives
 from xpmigrate.review.declarations import find_installs
 from xpmigrate.review.installs import Install
 from xpmigrate.review.layout import Layout
-from xpmigrate.review.mentions import find_mentions
+from xpmigrate.review.mentions import Sought, find_mentions
 from xpmigrate.review.objects import Declared, Inventory
 from xpmigrate.review.patches import merged
 from xpmigrate.review.settings import Settings
@@ -47,14 +47,14 @@ class Repository:
         configs = [obj for obj, _ in self.inventory.declared if obj.kind in (kinds.DRC, "ControllerConfig")]
         return {str(name) for config in configs for path in ACCOUNT_FIELDS if (name := config.get(*path))}
 
-    def read(self, accounts: set[str], compositions: bool = False) -> None:
+    def read(self, sought: Sought, compositions: bool = False) -> None:
         """Read the rest of what the checks will ask about. Call it once, before `variants`."""
         if compositions:
             self.inventory.add_compositions()
         self.inventory.add_activation_policies()
-        if accounts:
-            self.inventory.add_dependants(frozenset(accounts))
-            self._mentions = find_mentions(self.tree, frozenset(accounts))
+        if sought.accounts:
+            self.inventory.add_dependants(sought)
+            self._mentions = find_mentions(self.tree, sought)
         for entry in self.inventory.declared:
             for name in self.clusters.owners(entry.placed.anchors):
                 self._by_cluster[name].append(entry)

@@ -19,6 +19,7 @@ from xpmigrate.planning.route import parse_version, resolve_target
 from xpmigrate.planning.upgrade import collections_needed
 from xpmigrate.review.checkout import Change
 from xpmigrate.review.installs import Install
+from xpmigrate.review.mentions import Sought
 from xpmigrate.review.merge import Assessor, Move, move_between, route_findings, unpinnings
 from xpmigrate.review.repository import Repository
 from xpmigrate.review.settings import Settings, Waiver
@@ -87,8 +88,9 @@ class Review:
         reads = collections_needed(Snapshot((), Facts()), self._knowledge, pairs)
         repositories = [self.after, *filter(None, [self._before])]
         accounts = {name for repository in repositories for name in repository.accounts()}
+        sought = Sought(accounts.union(live.accounts.pins if live else ()))
         for repository in repositories:
-            repository.read(accounts | set(live.accounts.pins if live else ()), bool(_COMPOSING.intersection(reads)))
+            repository.read(sought, bool(_COMPOSING.intersection(reads)))
         return {name if len(names) > 1 else "": self._plan(name, versions[name], moves[name]) for name in names}
 
     def _predecessor(self, name: str) -> str | None:
@@ -141,7 +143,7 @@ class Review:
         seen, unchecked = self._assessor.assess(after, move)
         contents = list(map(_contents, after))
         differing = [snapshot for snapshot in ([live] if live else base) if _contents(snapshot) not in contents]
-        unpinned = list(unpinnings(differing, after))
+        unpinned = list(unpinnings(differing, after)) if differing else []
         # The owner references of an account that this very change makes external can only go after the merge.
         seen = [entry for entry in seen if not _is_about_owners(entry.finding, {finding.pin for finding in unpinned})]
         # The Helm values arrive with the version, so a fix to them is in order.

@@ -31,8 +31,9 @@ class YamlError(XpmigrateError):
 
 
 class _Loader(yaml.CBaseLoader):
-    # So that only a value that is written with `!!str` has that tag.
-    DEFAULT_SCALAR_TAG = "?"  # type: ignore[misc]
+    def resolve(self, kind: object, value: object, implicit: object) -> str:
+        """No tag is guessed, so that only a value that is written with `!!str` has that one."""
+        return "?"
 
 
 def compose(text: str, file: str) -> Iterator[yaml.Node]:
