@@ -1,71 +1,54 @@
-"""Times a plan from 1.20 to 2.4 on generated dumps, each with ten times the packages and resources of the last."""
+"""Times plans on two of the tests' control planes, the second with ten times the packages and resources."""
 
-import json
+import argparse
+import os
+import subprocess
+import sys
 import tempfile
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
-from timing import XPMIGRATE, race
+from tests.controlplane.objects import crd, package, pin, resource
+from tests.controlplane.standin.plane import StandInPlane, host
 
-NAMESPACE = "crossplane-system"
-HEALTHY = {"conditions": [{"type": kind, "status": "True"} for kind in ("Installed", "Healthy")]}
-ROLLED_OUT = dict.fromkeys(("replicas", "updatedReplicas", "availableReplicas"), 1)
+MANAGED_EACH, COMPOSITES_EACH = 170, 30
 
 
-def item(api: str, kind: str, name: str, owner: dict[str, Any] | None = None, **fields: Any) -> dict[str, Any]:
-    metadata: dict[str, Any] = {"name": name, "uid": f"{kind}-{name}"}
-    if api in ("v1", "apps/v1"):
-        metadata["namespace"] = NAMESPACE
-    if owner:
-        metadata["ownerReferences"] = [{"kind": owner["kind"], "controller": True, **owner["metadata"]}]
-    return {"apiVersion": api, "kind": kind, "metadata": metadata, **fields}
+def grow(plane: StandInPlane, numbers: range) -> None:
+    """Each provider has a pinned account, and so needs a remedy."""
+    for number in numbers:
+        plane.apply(pin(f"p{number}"), package(f"acme/provider-p{number}", config=f"p{number}"))
+    plane.settle(timeout=900)
+    settings = {f"field{field}": f"value-{field:020}" for field in range(30)}
 
+    def fill(number: int) -> None:
+        for index in range(MANAGED_EACH):
+            spec = {"forProvider": settings}
+            plane.api.create(resource(f"p{number}.example.org/v1beta1", "Widget", f"r{index}", spec=spec))
+        for index in range(COMPOSITES_EACH):
+            plane.api.create(resource("example.org/v1beta1", "XApp", f"p{number}-{index}", spec={}))
 
-def provider(number: int) -> Iterator[dict[str, Any]]:
-    """One with a pinned account, so that it needs a remedy, and with 170 managed resources and 30 composites."""
-    name, api = f"provider-p{number}", "pkg.crossplane.io/v1"
-    image, config = f"registry.example.org/acme/{name}:v1.0.0", {"runtimeConfigRef": {"name": name}}
-    package = item(
-        api, "Provider", name, spec={"package": image, **config}, status={**HEALTHY, "currentRevision": f"{name}-1"}
-    )
-    spec = {"image": image, "desiredState": "Active", **config}
-    revision = item(api, "ProviderRevision", f"{name}-1", package, spec=spec, status=HEALTHY)
-    yield from (package, revision, item("v1", "ServiceAccount", name, revision))
-    yield item(
-        f"{api}beta1", "DeploymentRuntimeConfig", name, spec={"serviceAccountTemplate": {"metadata": {"name": name}}}
-    )
-    yield item(
-        "apps/v1",
-        "Deployment",
-        f"{name}-1",
-        revision,
-        spec={"template": {"spec": {"serviceAccountName": name}}},
-        status=ROLLED_OUT,
-    )
-    for index in range(170):
-        yield item(f"p{number}.example.org/v1", "Bucket", f"r{index}", spec={"forProvider": {"region": "north"}})
-    for index in range(30):
-        yield item("example.org/v1", "XApp", f"{name}-{index}", spec={"compositionRevisionRef": {"name": "app-1"}})
-
-
-def write_dump(path: Path, packages: int) -> None:
-    path.write_text(json.dumps({"items": [obj for number in range(packages) for obj in provider(number)]}))
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(fill, numbers))
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        commands = {}
-        for packages in (3, 30, 300):
-            dump = Path(folder) / f"{packages}.json"
-            # A command's peak memory starts at its parent's, so the parent stays small.
-            with ProcessPoolExecutor(1) as pool:
-                pool.submit(write_dump, dump, packages).result()
-            plan = ["upgrade", "--plan-only", "--installed", "1.20.11", "--to", "2.4.0", "-o", "json"]
-            commands[f"{packages} packages, {200 * packages:,} resources"] = [XPMIGRATE, *plan, "--from", str(dump)]
-        # These dumps lack kinds, so the verdict is `incomplete`; the whole route is planned all the same.
-        race(commands, rounds=3, codes=(0, 1))
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to plan.py.")
+    parser.add_argument("--packages", type=int, default=30, help="in the smaller one")
+    args, others = parser.parse_known_args()
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        host(Path(folder)) as running,
+        StandInPlane(*running, Path(folder)) as plane,
+    ):
+        plane.install("1.20.11")
+        plane.apply(crd("example.org", "XApp", ["composite"]))
+        for numbers in (range(args.packages), range(args.packages, 10 * args.packages)):
+            grow(plane, numbers)
+            print(f"{numbers.stop} packages, {numbers.stop * (MANAGED_EACH + COMPOSITES_EACH):,} resources", flush=True)
+            # In a process of its own, since a command's peak memory starts at its parent's.
+            command = [sys.executable, Path(__file__).with_name("plan.py"), "--to", "2.4.0", *others]
+            subprocess.run(command, env=os.environ | {"KUBECONFIG": str(plane.kubeconfig)}, check=True)
 
 
 if __name__ == "__main__":
