@@ -42,7 +42,8 @@ def test_pinned_accounts_survive_the_hop_and_its_rollback(plane, helm):
     assert "nothing to do" in exits(0, plane.xpmigrate(*UPGRADE)).stdout
     assert writes_since(plane, mark) == []
 
-    exits(0, plane.xpmigrate("rollback", "--yes"))
+    result = exits(0, plane.xpmigrate("rollback", "--yes"))
+    assert result.stdout.count("new UID") == 1
     assert is_well(plane, "2.3.4")
     assert configs(plane) == before
     assert {name: uid_of(accounts(plane)[name]) for name in PINS} == pinned

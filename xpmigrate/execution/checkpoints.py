@@ -116,10 +116,10 @@ def restore(work: Work, step: Restore) -> None:
 def _restore_accounts(work: Work, step: Restore) -> None:
     undone = work.undone
     prunes = (s for s in (undone.stage.steps if undone else ()) if isinstance(s, Delete) and s.reason == "orphan")
-    for saved in (item for prune in prunes for item in work.recall_undone(deleted_key(prune)) or ()):
-        name, uid = saved["metadata"]["name"], saved["metadata"]["uid"]
-        if name not in step.accounts:
-            continue
+    pruned = (item for prune in prunes for item in work.recall_undone(deleted_key(prune)) or ())
+    wanted = [saved for saved in pruned if saved["metadata"]["name"] in step.accounts]
+
+    def recreate(saved: Json) -> str:
         metadata = {
             key: saved["metadata"][key]
             for key in ("name", "namespace", "labels", "annotations")
@@ -127,6 +127,18 @@ def _restore_accounts(work: Work, step: Restore) -> None:
         }
         # Token Secrets belonged to the old UID.
         body = {**{key: value for key, value in saved.items() if key != "secrets"}, "metadata": metadata}
-        created = writes.create(work.session, Ref("ServiceAccount", name, work.session.namespace), body)
-        if created["metadata"]["uid"] != uid:
-            work.notice(f"The ServiceAccount {name} is back, with the new UID {created['metadata']['uid']}.")
+        ref = Ref("ServiceAccount", metadata["name"], work.session.namespace)
+        return str(writes.create(work.session, ref, body)["metadata"]["uid"])
+
+    # An account that is named after its revision is replaced at every update, so no cloud relies on its UID.
+    of_revisions = []
+    for saved, uid in zip(wanted, work.session.each(recreate, wanted), strict=True):
+        name = saved["metadata"]["name"]
+        if uid == saved["metadata"]["uid"]:
+            continue
+        if dig(saved, "metadata", "ownerReferences", f"[name={name}]"):
+            of_revisions.append(name)
+        else:
+            work.notice(f"The ServiceAccount {name} is back, with the new UID {uid}.")
+    if of_revisions:
+        work.notice(f"The old revisions' ServiceAccounts are back, with new UIDs: {listing(of_revisions)}.")

@@ -127,7 +127,10 @@ class Gate:
         waiting = {str(obstacle.ref): str(obstacle.trouble) for obstacle in found}
         if waiting != self._shown or time.monotonic() - self._shown_at > _HEARTBEAT_SECONDS:
             self._shown, self._shown_at = waiting, time.monotonic()
-            total = {"healthy": len(snapshot.packages), "core": 0}.get(self._step.gate, len(self._step.items))
+            awaited = (
+                (package.ref for package in snapshot.packages) if self._step.gate == "healthy" else self._step.items
+            )
+            total = 0 if self._step.gate == "core" else len({*map(str, awaited), *waiting})
             message = self._step.title if waiting else f"Healthy; making sure that it lasts {self._seconds:g}s"
             self._session.say("waiting", message, step=self._step.id, waiting_for=waiting, total=total)
 

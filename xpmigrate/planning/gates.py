@@ -17,6 +17,8 @@ from xpmigrate.planning.projection import FOLLOWED
 
 _VERSION_LABEL = "app.kubernetes.io/version"
 _DUPLICATE_SECONDS = 15
+# Crossplane words this as it does a real duplicate, and says it of every package.
+_HANDING_OVER = "waiting for old revisions to leave the Lock"
 WATCHED = {
     "switched": (*kinds.PACKAGES, *kinds.REVISIONS),
     "core": (*kinds.PACKAGES, "Deployment", "Pod", "Lease"),
@@ -61,10 +63,13 @@ def obstacles(snapshot: Snapshot, gate: Wait, baseline: Baseline) -> list[Obstac
         # Unpausing clears a package's conditions only if the pause was seen, and that is how we know the new ones.
         unseen = (p for p in snapshot.packages if p.guarded and p.obj.paused and not _shows_pause(p))
         return [*found, *(Obstacle(package.ref, _waiting("waiting for its pause to be seen")) for package in unseen)]
+    repeats = list(_lock(snapshot))
+    passing = all(obstacle.trouble.patience is None for obstacle in repeats)
     for package in named if gate.gate == "packages" else snapshot.packages:
         if trouble := _package(snapshot, package, gate, baseline):
-            found.append(Obstacle(package.ref, trouble))
-    found += _lock(snapshot)
+            handing_over = passing and trouble.cause == "lock-duplicate"
+            found.append(Obstacle(package.ref, trouble._replace(reason=_HANDING_OVER) if handing_over else trouble))
+    found += repeats
     found += _definitions(snapshot) if gate.gate == "healthy" else ()
     exempt = set(baseline.unhealthy)
     return [obstacle for obstacle in found if obstacle.ref not in exempt]
@@ -156,5 +161,7 @@ def _lock(snapshot: Snapshot) -> Iterator[Obstacle]:
     for source, entries in lock.repeated(snapshot).items():
         revisions = filter(None, (lock.revision_of(snapshot, entry) for entry in entries))
         staying = sum(is_active(revision) or revision.paused for revision in revisions)
-        patience = _DUPLICATE_SECONDS if staying > 1 else None
-        yield Obstacle(Ref("Lock", "lock"), Trouble("lock-duplicate", f"it lists {source} twice", patience))
+        twice = f"it lists {source} twice"
+        lasting = Trouble("lock-duplicate", twice, _DUPLICATE_SECONDS)
+        passing = Trouble("lock-duplicate", _HANDING_OVER, detail=twice)
+        yield Obstacle(Ref("Lock", "lock"), lasting if staying > 1 else passing)

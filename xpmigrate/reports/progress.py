@@ -12,6 +12,7 @@ from xpmigrate.reports.styled import Line, emit, wants_colour
 _REPEAT_SECONDS = 30
 _QUIET_SECONDS = 2
 _MOST_ROWS = 12
+_MOST_REASONS = 3
 _LABELS = {
     "stage-started": ("", "bold"),
     "step-done": ("ok ", "green"),
@@ -27,6 +28,21 @@ def _heading(event: Event) -> str:
         else ""
     )
     return f"{event.message}{ready}"
+
+
+def _by_reason(event: Event) -> dict[str, list[str]]:
+    """Crossplane's own words, in brackets, differ from one package and one moment to the next."""
+    groups: dict[str, list[str]] = {}
+    for name, why in event.waiting_for.items():
+        groups.setdefault(why.partition(" (")[0], []).append(name)
+    return groups
+
+
+def _reasons(event: Event) -> str:
+    groups = sorted(_by_reason(event).values(), key=len, reverse=True)
+    told = [f"{listing(names, 2)}: {event.waiting_for[names[0]]}" for names in groups[:_MOST_REASONS]]
+    untold = sum(map(len, groups[_MOST_REASONS:]))
+    return "; ".join([*told, f"{untold} more for other reasons"] if untold else told)
 
 
 class Log:
@@ -46,10 +62,10 @@ class Log:
         said_at, said = self._last
         text, (prefix, style) = event.message, _LABELS.get(event.event, ("", ""))
         if event.event == "waiting":
-            same = said is not None and (said.event, said.waiting_for) == (event.event, event.waiting_for)
+            same = said is not None and (said.event, _by_reason(said)) == (event.event, _by_reason(event))
             if time.monotonic() - said_at < (_REPEAT_SECONDS if same else _QUIET_SECONDS):
                 return
-            reasons = listing((f"{name}: {why}" for name, why in event.waiting_for.items()), 3)
+            reasons = _reasons(event)
             text = f"  {_heading(event)}{f'. {reasons}' if reasons else ''}"
         elif event.event in ("step-done", "finished"):
             return
