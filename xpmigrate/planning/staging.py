@@ -41,7 +41,10 @@ def choose_canary(hop: Hop) -> Package | None:
 
 
 def release(hop: Hop, activation: Activate | None, canary: Package | None, fenced: bool) -> list[Step]:
-    rest = [package for package in staged(hop) if package is not canary]
+    needed = lock.depended_on(hop.snapshot)
+    # Dependencies go first: a new revision cannot start while one of its dependencies is between Lock entries.
+    others = (package for package in staged(hop) if package is not canary)
+    rest = sorted(others, key=lambda package: package.image.source not in needed)
     size = hop.choices.batch_size or len(rest) or 1
     batches = [rest[start : start + size] for start in range(0, len(rest), size)]
     named = [("canary", [canary])] if canary else []
