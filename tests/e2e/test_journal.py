@@ -1,5 +1,6 @@
 import json
 import random
+import time
 
 import pytest
 
@@ -23,10 +24,14 @@ from xpmigrate.sources.plans import load_knowledge
 pytestmark = pytest.mark.standin_only
 
 
-def open_journal(plane):
+def open_session(plane, listener=lambda _: None):
     cluster = Cluster(resolve(Selection(str(plane.kubeconfig))))
-    session = Session(cluster, load_knowledge(), find_core(cluster, None), lambda _: None)
-    return Journal(session, History(cluster, plane.namespace))
+    return Session(cluster, load_knowledge(), find_core(cluster, None), listener)
+
+
+def open_journal(plane):
+    session = open_session(plane)
+    return Journal(session, History(session.cluster, plane.namespace))
 
 
 def run_of(number, stages=(), state="done"):
@@ -112,3 +117,15 @@ def test_the_record_says_who_did_what_and_when(plane):
 
     plane.patch("ConfigMap", "xpmigrate-run-1", {"binaryData": {"run.json.gz": "AAAA"}})
     assert "is not a readable journal" in said(exits(1, plane.xpmigrate("status")))
+
+
+def test_events_from_parallel_work_do_not_run_together(plane):
+    def write_slowly(event):
+        written.append(event.message)
+        time.sleep(0.01)
+        written.append("\n")
+
+    plane.install("2.3.4")
+    written, session = [], open_session(plane, write_slowly)
+    session.each(lambda message: session.say("notice", message), "abcdefgh")
+    assert sorted("".join(written).splitlines()) == list("abcdefgh")

@@ -70,6 +70,22 @@ def test_drop_name_prunes_the_old_accounts_and_a_rollback_brings_them_back(plane
     assert set(accounts(plane)) == accounts_in_use(plane)
 
 
+def test_orphaned_accounts_that_the_hop_takes_into_use_again_are_not_pruned(plane):
+    plane.install("2.3.4")
+    # With room in their history the packages are not edited, and so get the same revisions each time.
+    scenarios.add(plane, *(package(f"acme/provider-{name}", revisionHistoryLimit=5) for name in "ab"))
+    for version in ("2.4.2", "2.3.4"):
+        plane.helm_upgrade(version)
+        plane.catch_up()
+        plane.settle()
+    before = {uid_of(account) for account in accounts(plane).values()}
+
+    result = exits(0, plane.xpmigrate("upgrade", "--to", "2.4.2", "--yes"))
+    assert set(accounts(plane)) == accounts_in_use(plane)
+    assert {uid_of(account) for account in accounts(plane).values()} < before
+    assert result.stdout.count("Not deleted") == 1
+
+
 def test_repair_ends_the_fight_over_a_shared_account(plane):
     scenarios.shared(plane)
     pods, uid = plane.package_pods(), uid_of(accounts(plane)["provider-gcp"])

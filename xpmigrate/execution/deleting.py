@@ -8,6 +8,7 @@ from xpmigrate.model.errors import StepError
 from xpmigrate.model.fields import Json
 from xpmigrate.model.objects import Ref
 from xpmigrate.model.steps import Delete
+from xpmigrate.model.text import listing
 from xpmigrate.planning.deletions import objection
 from xpmigrate.sources.objects import to_obj
 
@@ -40,6 +41,7 @@ def delete(work: Work, step: Delete) -> None:
         else min(_PATIENCE_SECONDS, work.session.settings.timeout)
     )
     waiting: dict[Ref, str] = {}
+    kept: dict[Ref, str] = {}
     for _ in work.session.poll(patience, 0.5):
         snapshot = work.session.read(_EVIDENCE.get(step.reason, _RUNTIMES))
 
@@ -54,7 +56,7 @@ def delete(work: Work, step: Delete) -> None:
             elif refusal.passing:
                 return refusal.why
             elif refusal.why:
-                work.notice(f"{ref} is kept: {refusal.why}.")
+                kept[ref] = refusal.why
             return None
 
         refs = list(waiting or uids)
@@ -62,11 +64,12 @@ def delete(work: Work, step: Delete) -> None:
         reasons = list(map(delete_one, refs)) if step.reason == "guard" else work.session.each(delete_one, refs)
         waiting = {ref: why for ref, why in zip(refs, reasons, strict=True) if why}
         if not waiting:
-            return
+            break
         work.session.say(
             "waiting", step.title, step=step.id, waiting_for={str(ref): why for ref, why in waiting.items()}
         )
-    for ref, why in waiting.items():
-        if step.reason == "replaced":
-            raise StepError(f"{ref} cannot be deleted: {why}")
-        work.notice(f"{ref} is kept: {why}.")
+    for ref, why in waiting.items() if step.reason == "replaced" else ():
+        raise StepError(f"{ref} cannot be deleted: {why}")
+    kept |= waiting
+    for why in sorted(set(kept.values())):
+        work.notice(f"Not deleted: {listing(sorted(str(ref) for ref in kept if kept[ref] == why), 10)} ({why}).")

@@ -35,6 +35,7 @@ class Session:
         self.listener = listener
         self.settings = Settings()
         self.stopping = threading.Event()
+        self._speaking = threading.Lock()
 
     def configure(self, settings: Settings) -> None:
         self.settings = settings
@@ -48,7 +49,9 @@ class Session:
         return datetime.fromtimestamp(self.cluster.transport.server_time, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
     def say(self, kind: EventKind, message: str, **details: Any) -> None:
-        self.listener(Event(kind, self.now(), message, **details))
+        # Steps work on several objects at once, and two events must not run together on one line.
+        with self._speaking:
+            self.listener(Event(kind, self.now(), message, **details))
 
     def pause(self, seconds: float = 0) -> None:
         """A safe point: the only place where a signal takes effect."""
