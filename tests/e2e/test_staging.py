@@ -81,7 +81,7 @@ def test_resources_that_get_worse_stop_the_run_without_a_rollback(plane, columns
         conditions = [{"type": "Synced", "status": "True"}, {"type": "Ready", "status": str(ready)}]
         plane.patch("Bucket", name, {"status": {"conditions": conditions}}, subresource="status")
 
-    plane.install("2.4.2")
+    plane.install("2.4.0")
     plane.apply(crd("cloud.example.org", "Bucket", ["managed"], columns=columns))
     for name, ready in (("logs", True), ("assets", True), ("broken", False)):
         plane.apply(resource("cloud.example.org/v1beta1", "Bucket", name))
@@ -93,16 +93,16 @@ def test_resources_that_get_worse_stop_the_run_without_a_rollback(plane, columns
     result = exits(
         5,
         plane.xpmigrate(
-            "upgrade", "--to", "2.4.3", "--yes", "--timeout", "4s" if plane.timeout < 60 else "40s", env=proxy.env
+            "upgrade", "--to", "2.4.2", "--yes", "--timeout", "4s" if plane.timeout < 60 else "40s", env=proxy.env
         ),
     )
     assert "1 resource got worse during the hop: Bucket logs is no longer" in said(result)
-    assert plane.core_version() == "2.4.3"
+    assert plane.core_version() == "2.4.2"
 
     if columns:
         set_ready("logs", True)
     exits(0, plane.xpmigrate("resume", "--yes", *([] if columns else ["--waive", "resource-health"])))
-    assert is_well(plane, "2.4.3")
+    assert is_well(plane, "2.4.2")
 
 
 @pytest.mark.standin_only
